@@ -2,8 +2,18 @@
 
 import functools
 import random
+from collections import Counter
 
-from ecdsa_gw.evidence.upsets import Checks, Damage, Outcome, Site, run_upsets, with_checks
+from ecdsa_gw.evidence.upsets import (
+    Checks,
+    Damage,
+    Outcome,
+    Site,
+    Tally,
+    UpsetResult,
+    run_upsets,
+    with_checks,
+)
 from ecdsa_gw.evidence.upsets.replay import Upset
 from ecdsa_gw.evidence.upsets.subject import Subject
 from ecdsa_gw.sim.simulate import configure
@@ -29,6 +39,17 @@ def test_no_upset_escapes_from_fast():
     assert sign.passed and verify.passed and sign.counts["detected"] > 0
     assert sign.finding.passed and f"{sign.counts['detected']} detected" in sign.finding.text
     assert sign.counts["masked"] > 0 and verify.counts["masked"] > 0
+
+
+def test_a_finding_counts_the_damage_that_outlasts_a_command():
+    tally = Tally(damage=Counter({Damage.KEY_USED: 26}))
+    tally.outcomes[next(iter(Site))][Outcome.ESCAPED] = 1
+    bare, guarded = (
+        UpsetResult("fast", checks, "sign", tally).finding
+        for checks in (Checks.REMOVED, Checks.GUARDED)
+    )
+    assert bare.passed and bare.text.endswith("; 26 times key changed, and then used")
+    assert not guarded.passed
 
 
 def test_guards_and_the_core_without_them():

@@ -55,10 +55,8 @@ class UpsetResult:
     @property
     def finding(self) -> Finding:
         text = ", ".join(f"{count:,} {outcome}" for outcome, count in self.counts.items())
-        if not self.passed:
-            text = "; ".join(
-                [text, *self.tally.failures[:3], *(d.value for d in self.tally.damage)]
-            )
+        damage = [f"{count:,} times {kind.value}" for kind, count in self.tally.damage.items()]
+        text = "; ".join([text, *damage, *([] if self.passed else self.tally.failures[:3])])
         return Finding(f"{self.design}, {self.checks.value}, {self.operation}", self.passed, text)
 
 
@@ -75,16 +73,15 @@ def run_upsets(
     checks: Iterable[Checks] = Checks,
     board: str | None = None,
     seed: int = 0,
-) -> list[UpsetResult]:
+) -> Iterator[UpsetResult]:
     """`runs` upsets of signing and of verifying on P-256, for each design and kind of checks.
 
     Needs a C++ compiler, and raises `DeviceError` without one.
     """
-    results = []
     for design, kind in itertools.product(designs, checks):
         subject = Subject(with_checks(configure(design, None, board), kind), seed)
-        results += [UpsetResult(design, kind, op, subject.campaign(op, runs)) for op in OPERATIONS]
-    return results
+        for operation in OPERATIONS:
+            yield UpsetResult(design, kind, operation, subject.campaign(operation, runs))
 
 
 def with_checks(configuration: Configuration, checks: Checks) -> Configuration:
