@@ -74,6 +74,34 @@ def test_a_narrow_ecp5_ram_skips_the_ninth_bits(width):
     assert simulator.run(2, OUT) == b"\0\1"
 
 
+@pytest.mark.parametrize(
+    ("width", "row", "bit", "address_pin", "output"),
+    [
+        (9, "00", 9 + 8, "ADB3", "DOB8"),
+        (18, "00", 20 + 17, "ADB4", "DOB17"),
+        (18, "20", 0, "ADB13", "DOB0"),
+        (36, "00", 40 + 17, "ADB5", "DOA17"),
+        (36, "01", 20, "ADB8", "DOB0"),
+    ],
+)
+def test_an_ecp5_ram_starts_with_18_bits_of_every_20(width, row, bit, address_pin, output):
+    """As Lattice's model of the ECP3's DP16KC lays its contents out."""
+    parameters = {"DATA_WIDTH_A": width, "DATA_WIDTH_B": width, f"INITVAL_{row}": 1 << bit}
+    simulator = of_ecp5("DP16KD", parameters, CLKB=CLOCK, **{address_pin: IN, output: OUT})
+    assert simulator.run(2, OUT) == b"\0\0"
+    simulator.set(IN, 1)
+    assert simulator.run(2, OUT) == b"\0\1"
+
+
+def test_an_ecp5_ram_port_holds_its_output_while_it_writes():
+    """Neither the word that it replaces nor the new one shows, though both are 1."""
+    parameters = {"DATA_WIDTH_A": 9, "INITVAL_00": 1 << 9}
+    simulator = of_ecp5("DP16KD", parameters, CLKA=CLOCK, WEA=IN, ADA3=IN, DIA0=1, DOA0=OUT)
+    assert simulator.run(2, OUT) == b"\0\0"
+    simulator.set(IN, 1)
+    assert set(simulator.run(40, OUT)) == {0}
+
+
 # Width, lowest address pin, and byte enables: as in the netlists that Lattice's Diamond generates.
 DIAMOND_WIRING = [(2, 1, 0), (4, 2, 0), (9, 3, 0), (18, 4, 2), (36, 5, 4)]
 
