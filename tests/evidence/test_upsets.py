@@ -52,6 +52,17 @@ def test_a_finding_counts_the_damage_that_outlasts_a_command():
     assert not guarded.passed
 
 
+def test_a_word_is_live_until_the_very_cycle_that_reads_it():
+    subject = Subject(configure("fast", None, None))
+    recording, storage = subject.recording("sign"), subject.storage
+    rams = list(storage.rams.values())
+    for index, row, _, cycle in random.Random(0).sample(recording.lives.tolist(), 30):
+        ram = rams[index]
+        port = storage.registers[ram.name.removesuffix("memory") + "read__data"]
+        stored = recording.state_at(cycle)[ram.start + row * ram.stride]
+        assert recording.state_at(cycle + 1)[port.start] == stored
+
+
 def test_guards_and_the_core_without_them():
     """One test, so that one process records the commands."""
     bare, guarded = two_adder(Checks.REMOVED), two_adder(Checks.GUARDED)

@@ -85,6 +85,12 @@ class Recording:
             found.append(np.stack([np.full_like(cycle, ram), address, before, cycle])[:, reads])
         return np.concatenate(found, axis=1).astype(np.int32).T
 
+    def state_at(self, cycle: int) -> np.ndarray:
+        """A snapshot as the cycle begins, which is when an upset strikes."""
+        self._storage.restore(self._snapshots[cycle // _STRIDE])
+        self._run(cycle % _STRIDE)
+        return self._storage.snapshot()
+
     def replay(self, upset: Upset, *, shortcuts: bool = True) -> bool:
         """Whether the command ends in time. If so, it leaves the core as it has ended.
 
@@ -92,9 +98,7 @@ class Recording:
         state differs from it in nothing but a unit that rests, and those of a core that is stuck.
         """
         storage, counter = self._storage, self._counter
-        storage.restore(self._snapshots[upset.cycle // _STRIDE])
-        self._run(upset.cycle % _STRIDE)
-        state = storage.snapshot()
+        state = self.state_at(upset.cycle)
         state[upset.word] ^= 1 << upset.bit
         storage.restore(state)
 
