@@ -72,7 +72,7 @@ def test_templates_of_the_select():
     assert balanced.accuracy() < 0.58
 
 
-def test_templates_read_the_table_of_fast_but_not_its_windows():
+def test_templates_read_the_table_of_fast_but_little_of_its_windows():
     device = specimen("fast", board="icebreaker")
     table = templates.table_choices(device, runs=40, noise=5)
     windows = templates.window_choices(device, runs=12, noise=5)
